@@ -9,10 +9,12 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import wait
 from typing import IO, NamedTuple
 
 import psutil
 
+from wizard.hosts.background import in_background
 from wizard.hosts.base import NOT_FOUND, Completed, LineHandler
 from wizard.hosts.cancellation import Cancellation
 from wizard.model.finding import Cancelled
@@ -26,6 +28,7 @@ LIFELINE_SCRIPT = (
 _KEPT_LINES = 400
 _LONGEST_LINE = 1 << 20
 _GRACE_SECONDS = 0.8
+_POLL_SECONDS = 0.05
 
 Decoder = Callable[[bytes], str]
 
@@ -139,9 +142,10 @@ def _dies_with_wizard(child: subprocess.Popen[bytes]) -> Iterator[None]:
 
 def _wait(child: subprocess.Popen[bytes], timeout: float | None, cancellation: Cancellation) -> bool:
     deadline = None if timeout is None else time.monotonic() + timeout
+    # With a timeout of its own, `wait` would wake hundreds of times a second, and hold up every other thread.
+    ended = in_background(child.wait)
     while not cancellation.requested and (deadline is None or time.monotonic() < deadline):
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            child.wait(0.02)
+        if wait([ended], _POLL_SECONDS).done:
             return True
     return False
 
