@@ -177,6 +177,9 @@ def test_writability_space_and_size(host, folder):
     assert not host.can_write(folder / "sub" / "file" / "below")
     assert host.list_folder(folder) == ["sub"]
     assert host.free_space(folder / "not" / "yet") > 1_000_000
+    if host.platform.startswith("linux"):
+        assert host.run(["ln", "-s", "sub", folder / "lib64"]).ok
+        assert host.run(["ln", "-s", "sub/file", folder / "again"]).ok
     assert host.size_of(folder) == pytest.approx(1_000_000, rel=0.02)
     assert host.size_of(folder / "missing") == 0
 

@@ -105,11 +105,16 @@ class LocalHost(Host):
             return None
 
     def size_of(self, path: PurePath) -> int:
-        total = 0
-        for folder, _, names in os.walk(_at_any_depth(path)):
-            for name in names:
-                with contextlib.suppress(OSError):
-                    total += os.lstat(os.path.join(folder, name)).st_size
+        total, folders = 0, [os.fspath(_at_any_depth(path))]
+        while folders:
+            # Windows lists each file's size with its name, where asking again would open the file.
+            with contextlib.suppress(OSError), os.scandir(folders.pop()) as entries:
+                for entry in entries:
+                    if entry.is_dir(follow_symlinks=False):
+                        folders.append(entry.path)
+                    elif not entry.is_symlink():
+                        with contextlib.suppress(OSError):
+                            total += entry.stat().st_size
         return total
 
     def reach(self, local_file: Path) -> PurePath:
