@@ -57,6 +57,21 @@ def test_a_job_that_outruns_the_window_waits(worker):
     assert finished.is_set()
 
 
+def test_a_job_lets_the_window_finish_its_turn_first(qtbot, worker, monkeypatch):
+    monkeypatch.setattr("wizard.ui.worker._HEAD_START_SECONDS", 60)
+    began = threading.Event()
+    start(worker, lambda _emit, _cancellation: began.set())
+    assert not began.wait(0.1)
+    qtbot.waitUntil(began.is_set)
+
+
+def test_a_job_that_is_abandoned_at_once_still_runs(worker):
+    began = threading.Event()
+    start(worker, lambda _emit, _cancellation: began.set())
+    worker.abandon()
+    assert began.wait(30)
+
+
 def test_cancel_reaches_the_job(qtbot, worker):
     seen = start(worker, lambda _emit, cancellation: cancellation.sleep(60))
     worker.cancel()

@@ -20,6 +20,8 @@ _POLL_MILLISECONDS = 15
 # A job that outruns the window by this many events waits. That bounds memory, and keeps each burst short:
 # while a job runs, every call from Qt into Python has to wait for the interpreter.
 _BACKLOG = 500
+# A job often starts as its page is being built. It lets the page be drawn first, if that takes no longer.
+_HEAD_START_SECONDS = 0.1
 
 
 class _JobThread(threading.Thread):
@@ -29,11 +31,13 @@ class _JobThread(threading.Thread):
         super().__init__(name="tfwizard-job", daemon=True)
         self._work = work
         self.cancellation = Cancellation()
+        self.window_is_free = threading.Event()
         self.events: deque[Event] = deque()
         self.result: object = None
         self.error: Problem | Cancelled | None = None
 
     def run(self) -> None:
+        self.window_is_free.wait(_HEAD_START_SECONDS)
         try:
             self.result = self._work(self._emit, self.cancellation)
         except Cancelled as error:
@@ -106,6 +110,7 @@ class Worker(QObject):
         job = self._job
         if job is None:
             return
+        job.window_is_free.set()
         ended = not job.is_alive()
         if batch := [job.events.popleft() for _ in range(len(job.events))]:
             self.events.emit(batch)
