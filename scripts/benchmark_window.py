@@ -1,6 +1,6 @@
 """Measures the window: time to first paint, detection, memory, and the longest stall under load.
 
-    python scripts/benchmark_window.py [--install] [--home FOLDER]
+    python scripts/benchmark_window.py [--install] [--rounds 1] [--home FOLDER]
 
 After one start to warm up, each case runs in a fresh process. Without a display it uses Qt's offscreen
 platform; `xvfb-run` gives a real one. --install adds a real install through the window. A stall is the
@@ -19,6 +19,10 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from wizard.ui.main_window import MainWindow
 
 STARTS = 7
 Figures = dict[str, float]
@@ -55,14 +59,38 @@ class Watch:
         }
 
 
-def measure_start(launched: float) -> Figures:
-    """Runs the real entry point, and looks on through an event filter."""
-    from PySide6.QtCore import QEvent, QObject
+def run_wizard(on_open: Callable[["MainWindow"], object], use: Callable[["MainWindow"], object]) -> None:
+    """Runs the real entry point, so that the process is set up as a user's is."""
+    from PySide6.QtCore import QCoreApplication, QTimer
 
     from wizard.__main__ import main
     from wizard.app.context import Context
     from wizard.ui import startup
-    from wizard.ui.main_window import MainWindow
+
+    failures: list[Exception] = []
+
+    def use_and_close(window: "MainWindow") -> None:
+        try:
+            use(window)
+        except Exception as error:
+            failures.append(error)
+        QCoreApplication.exit()
+
+    def open_and_use(context: Context) -> "MainWindow":
+        window = open_window(context)
+        on_open(window)
+        QTimer.singleShot(0, lambda: use_and_close(window))
+        return window
+
+    open_window, startup.open_window = startup.open_window, open_and_use
+    sys.argv[1:] = []
+    main()
+    if failures:
+        raise failures[0]
+
+
+def measure_start(launched: float) -> Figures:
+    from PySide6.QtCore import QEvent, QObject
 
     figures: Figures = {}
 
@@ -72,15 +100,7 @@ def measure_start(launched: float) -> Figures:
                 figures.setdefault("first_window_s", time.time() - launched)
             return False
 
-    def open_and_watch(context: Context) -> MainWindow:
-        from PySide6.QtCore import QTimer
-
-        window = open_window(context)
-        window.installEventFilter(Onlooker(window))
-        QTimer.singleShot(0, lambda: look_on(window))
-        return window
-
-    def look_on(window: MainWindow) -> None:
+    def look_on(window: "MainWindow") -> None:
         from tests.support.window import User
         from wizard.app.flow import Step
 
@@ -89,11 +109,8 @@ def measure_start(launched: float) -> Figures:
         figures["hardware_shown_s"] = time.time() - launched
         user.go_to(Step.REVIEW)
         figures.update(watch.figures())
-        window.close()
 
-    open_window, startup.open_window = startup.open_window, open_and_watch
-    sys.argv[1:] = []
-    main()
+    run_wizard(lambda window: window.installEventFilter(Onlooker(window)), look_on)
     return figures
 
 
@@ -107,16 +124,21 @@ def measure_detection() -> Figures:
 
 
 def measure_install(lines: int) -> Figures:
+    figures: Figures = {}
+    run_wizard(lambda _window: None, lambda window: figures.update(install_in(window, lines)))
+    return figures
+
+
+def install_in(window: "MainWindow", lines: int) -> Figures:
     """A real install or, given `lines`, a job in its place that logs that many as fast as it can."""
     from tests.support.window import User, pause
-    from wizard.app.context import Context, open_context
+    from wizard.app.context import Context
     from wizard.app.environments import remove_environment
     from wizard.app.flow import Flow, Step
     from wizard.hosts.cancellation import Cancellation
     from wizard.model.event import Emit, LogLine
     from wizard.model.finding import Cancelled
     from wizard.ui.pages import install
-    from wizard.ui.startup import open_window, start_qt
     from wizard.ui.views.log_view import LogView
     from wizard.ui.worker import end_all_jobs
 
@@ -131,8 +153,7 @@ def measure_install(lines: int) -> Figures:
 
     if lines:
         install.install = flood  # type: ignore[attr-defined,assignment]
-    start_qt()
-    user = User(open_window(open_context()), patience=1800)
+    user = User(window, patience=1800)
     flow = Flow(user.window.context)
     user.window.start(flow)
     if not lines and sys.platform == "linux":
@@ -145,11 +166,11 @@ def measure_install(lines: int) -> Figures:
     seconds = time.perf_counter() - started
     pause(2)
     if lines and user.visible(LogView)[0].total != lines:
-        raise SystemExit(f"Lines went missing:\n{user.reads()}")
+        raise RuntimeError(f"Lines went missing:\n{user.reads()}")
     figures = {"took_s": seconds, **watch.figures()}
     if not lines:
         if not flow.answered(Step.INSTALL):
-            raise SystemExit(f"The install failed:\n{user.reads()}")
+            raise RuntimeError(f"The install failed:\n{user.reads()}")
         end_all_jobs(60)
         remove_environment(flow.context, flow.environment, lambda _event: None)
     return figures
@@ -168,6 +189,11 @@ def in_fresh_process(home: Path, case: str, value: float = 0) -> Figures:
     return dict(json.loads(done.stdout.splitlines()[-1]))
 
 
+def real_install(home: Path | None) -> Figures:
+    with tempfile.TemporaryDirectory(prefix="tfwizard-") as empty:
+        return in_fresh_process(home or Path(empty), "install")
+
+
 def report(case: str, runs: list[Figures]) -> None:
     for name in runs[0]:
         values = [run[name] for run in runs]
@@ -178,6 +204,7 @@ def report(case: str, runs: list[Figures]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--install", action="store_true", help="also install TensorFlow for real (3 GB)")
+    parser.add_argument("--rounds", type=int, default=1, help="of that install")
     parser.add_argument("--home", type=Path, help="keeps that install's downloads between runs")
     parser.add_argument("--case", help=argparse.SUPPRESS)
     parser.add_argument("--value", type=float, help=argparse.SUPPRESS)
@@ -201,7 +228,7 @@ def main() -> None:
         for lines in (100_000, 1_000_000):
             report(f"{lines:,} log lines", [in_fresh_process(home, "install", lines)])
         if arguments.install:
-            report("A real install", [in_fresh_process(arguments.home or home, "install")])
+            report("A real install", [real_install(arguments.home) for _ in range(arguments.rounds)])
 
 
 if __name__ == "__main__":
