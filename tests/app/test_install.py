@@ -33,6 +33,7 @@ from wizard.model.report import Report
 from wizard.model.settings import Network, Settings
 from wizard.model.wsl import Distro
 from wizard.store.documents import write_document
+from wizard.store.resources import payload_files
 
 LARGE = "nvidia_tiny_cu12-1.0-py3-none-any.whl"
 
@@ -240,6 +241,31 @@ def test_a_file_damaged_in_the_unpacked_cache_is_restored(build, context, tiny_r
     build()
     harm(next(context.folders.cache.rglob(name)))
     assert evaluate(build(recipe=structs.replace(tiny_recipe, name="second")), "tiny_helper.ANSWER") == "42"
+
+
+def compile_with(monkeypatch, source):
+    scripts = {**payload_files("install"), "precompile.py": source}
+    monkeypatch.setattr("wizard.app.workshop.payload_files", lambda _folder: scripts)
+
+
+def test_compiling_is_waited_for_and_may_fail(build, monkeypatch):
+    compile_with(monkeypatch, "import sys, time; time.sleep(1); open(sys.prefix + '/compiled', 'w'); exit(1)")
+    assert Path(build().folder, "compiled").exists()
+
+
+def test_a_cancel_while_compiling_leaves_nothing(build, monkeypatch, tmp_path):
+    compile_with(monkeypatch, "import sys, time; open(sys.prefix + '/compiling', 'w'); time.sleep(600)")
+    cancellation = Cancellation()
+
+    def cancel_when_compiling():
+        while not (tmp_path / "env/compiling").exists():
+            time.sleep(0.02)
+        cancellation.cancel()
+
+    threading.Thread(target=cancel_when_compiling, daemon=True).start()
+    with pytest.raises(Cancelled):
+        build(tmp_path / "env", cancellation=cancellation)
+    assert os.listdir(tmp_path) == []
 
 
 def test_an_exported_recipe_does_not_make_a_folder_ours(build, tiny_recipe, tmp_path):

@@ -1,5 +1,7 @@
 """Downloads from a server that misbehaves."""
 
+import os
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -118,3 +120,11 @@ def test_a_self_built_wheel_must_be_the_recorded_one(open_workshop, index, tmp_p
     (tmp_path / WHEEL.filename).write_bytes(DATA)
     assert fetched(open_workshop(), own) == DATA
     assert index.requests == []
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux sets niceness by thread")
+def test_a_download_steps_back_and_its_caller_does_not(open_workshop, monkeypatch):
+    workshop, before, seen = open_workshop(), os.nice(0), set()
+    monkeypatch.setattr(workshop.downloader.meter, "advance", lambda *_: seen.add(os.nice(0)))
+    fetched(workshop)
+    assert (seen, os.nice(0)) == ({min(before + 10, 19)}, before)

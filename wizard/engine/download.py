@@ -13,7 +13,7 @@ import requests
 
 from wizard.engine.network import Connection
 from wizard.engine.retry import Patience, WrongContent, retrying
-from wizard.hosts.background import in_background, result_of
+from wizard.hosts.background import in_background, lower_thread_priority, result_of
 from wizard.hosts.cancellation import Cancellation
 from wizard.hosts.local import rename_patiently
 from wizard.hosts.locks import waiting_for
@@ -91,6 +91,7 @@ class Downloader:
 
     def _fetch(self, source: Source) -> Path:
         target = source.target
+        lower_thread_priority()
         with waiting_for(target.with_name("lock"), self._cancellation):
             # Another wizard may have finished it while we waited.
             if not target.exists():

@@ -1,7 +1,7 @@
 """Installs wheels as they arrive, so that unpacking overlaps downloading."""
 
 import contextlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from functools import partial
 from pathlib import Path, PurePath
@@ -11,19 +11,20 @@ from packaging.utils import canonicalize_name
 from wizard.engine.wheels import all_results
 from wizard.engine.workshop import Workshop
 from wizard.hosts.background import first_finished, in_background, result_of
-from wizard.hosts.base import Command, Completed, Host
+from wizard.hosts.base import Command, Host
 from wizard.hosts.cancellation import Cancellation
 from wizard.model.finding import Problem
 from wizard.model.recipe import Wheel
+
+_Job = Callable[[Cancellation], None]
 
 # Keeps a command line under Windows' limit.
 _LARGEST_BATCH = 60
 # The hashes of the wheels that uv has unpacked in its cache. If it is wrong, only speed and estimates suffer.
 _UNPACKED = "uv/tfwizard-unpacked.txt"
 _SCRATCH = "uv/tfwizard-scratch"
-# Lets the window and TensorFlow's own unpacking go first. Where Linux shares time out by session, `nice`
-# alone does nothing, because each child has a session of its own.
-_AT_LOW_PRIORITY = ("/bin/sh", "-c", '{ echo 10 >/proc/self/autogroup; } 2>/dev/null; exec nice "$@"', "sh")
+# The window goes first. Compiling goes last: it divides well, and so fills the cores that are left idle.
+_INSTALL_NICENESS, _UNPACK_NICENESS, _COMPILE_NICENESS = 10, 12, 14
 
 
 def install_wheels(workshop: Workshop, wheels: Sequence[Wheel], python: PurePath) -> None:
@@ -32,13 +33,16 @@ def install_wheels(workshop: Workshop, wheels: Sequence[Wheel], python: PurePath
     unpacked = unpacked_hashes(workshop.host, workshop.host_cache)
     libraries = {w: downloads[w] for w in wheels if w.is_gpu_library and w.sha256 not in unpacked}
     others = {wheel: download for wheel, download in downloads.items() if wheel not in libraries}
-    with _unpacking_ahead(workshop, libraries, python):
+    with _alongside(workshop.cancellation) as start:
+        unpacking = [start(partial(_unpack_ahead, workshop, w, libraries[w], python)) for w in libraries]
         _install_on_arrival(workshop, others, python)
         # A second environment is ready in seconds, and leaves compiling to its first import.
         if any(wheel.sha256 not in unpacked for wheel in others):
-            _run_script(workshop, python, "precompile.py", "tensorflow", "keras")
-    _install_on_arrival(workshop, libraries, python)
-    _mend(workshop, wheels, python)
+            start(partial(_precompile, workshop, python))
+        all_results(unpacking, workshop.cancellation)
+        _install_on_arrival(workshop, libraries, python)
+        damaged = _damaged(workshop, wheels, python)
+    _mend(workshop, damaged, python)
     hashes = unpacked_hashes(workshop.host, workshop.host_cache) | {wheel.sha256 for wheel in wheels}
     workshop.host.write(workshop.host_cache / _UNPACKED, "\n".join(sorted(hashes)).encode())
 
@@ -67,17 +71,17 @@ def _install_on_arrival(workshop: Workshop, waiting: dict[Wheel, Future[Path]], 
 
 
 @contextlib.contextmanager
-def _unpacking_ahead(
-    workshop: Workshop, downloads: dict[Wheel, Future[Path]], python: PurePath
-) -> Iterator[None]:
-    """Runs beside the block, and is waited for at its end."""
-    cancellation = workshop.cancellation.child()
-    jobs = [
-        in_background(partial(_unpack_ahead, workshop, wheel, download, python, cancellation))
-        for wheel, download in downloads.items()
-    ]
+def _alongside(parent: Cancellation) -> Iterator[Callable[[_Job], Future[None]]]:
+    """Gives a way to start jobs. They are waited for at the block's end, and stopped if it fails."""
+    cancellation = parent.child()
+    jobs: list[Future[None]] = []
+
+    def start(job: _Job) -> Future[None]:
+        jobs.append(in_background(partial(job, cancellation)))
+        return jobs[-1]
+
     try:
-        yield
+        yield start
         all_results(jobs, cancellation)
     finally:
         cancellation.cancel()
@@ -95,13 +99,17 @@ def _unpack_ahead(
     workshop.say(f"Unpacking {wheel.name}")
     scratch = workshop.host_cache / _SCRATCH / wheel.sha256[:20]
     command = _uv_command(workshop, [wheel], python, "--target", scratch)
-    if workshop.host.platform.startswith("linux"):
-        command = [*_AT_LOW_PRIORITY, *command]
+    command = _gently(workshop, python, _UNPACK_NICENESS, command)
     try:
         workshop.host.run(command, variables=workshop.uv_variables(), cancellation=cancellation)
     finally:
         with contextlib.suppress(OSError):
             workshop.host.remove(scratch)
+
+
+def _precompile(workshop: Workshop, python: PurePath, cancellation: Cancellation) -> None:
+    command = _script(workshop, python, "precompile.py", "tensorflow", "keras")
+    workshop.host.run(_gently(workshop, python, _COMPILE_NICENESS, command), cancellation=cancellation)
 
 
 def _install(workshop: Workshop, wheels: Sequence[Wheel], python: PurePath) -> None:
@@ -113,11 +121,16 @@ def _install(workshop: Workshop, wheels: Sequence[Wheel], python: PurePath) -> N
         _unpack_again(workshop, wheels, python)
 
 
-def _mend(workshop: Workshop, wheels: Sequence[Wheel], python: PurePath) -> None:
+def _damaged(workshop: Workshop, wheels: Sequence[Wheel], python: PurePath) -> list[Wheel]:
     """uv links what is in its cache, even after a cleaner, a scratch purge or an edit has been at it."""
-    listed = _run_script(workshop, python, "list_damaged.py")
+    command = _script(workshop, python, "list_damaged.py")
+    listed = workshop.host.run(command, cancellation=workshop.cancellation)
     names = {canonicalize_name(name) for name in listed.stdout.split()}
-    if damaged := [wheel for wheel in wheels if not listed.ok or canonicalize_name(wheel.name) in names]:
+    return [wheel for wheel in wheels if not listed.ok or canonicalize_name(wheel.name) in names]
+
+
+def _mend(workshop: Workshop, damaged: Sequence[Wheel], python: PurePath) -> None:
+    if damaged:
         workshop.say(f"Damaged in the cache, so unpacked again: {', '.join(w.name for w in damaged)}")
         for start in range(0, len(damaged), _LARGEST_BATCH):
             _unpack_again(workshop, damaged[start : start + _LARGEST_BATCH], python)
@@ -130,9 +143,8 @@ def _unpack_again(workshop: Workshop, wheels: Sequence[Wheel], python: PurePath)
 
 
 def _run_uv(workshop: Workshop, wheels: Iterable[Wheel], python: PurePath, *more: str) -> None:
-    workshop.run(
-        "Install the packages", _uv_command(workshop, wheels, python, *more), workshop.uv_variables()
-    )
+    command = _gently(workshop, python, _INSTALL_NICENESS, _uv_command(workshop, wheels, python, *more))
+    workshop.run("Install the packages", command, workshop.uv_variables())
 
 
 def _uv_command(
@@ -148,6 +160,11 @@ def _uv_command(
     return [workshop.tool("uv"), "pip", "install", *options, *arguments]
 
 
-def _run_script(workshop: Workshop, python: PurePath, script: str, *arguments: str) -> Completed:
-    command: Command = [python, "-I", "-c", workshop.scripts[script], *arguments]
-    return workshop.host.run(command, cancellation=workshop.cancellation)
+def _gently(workshop: Workshop, python: PurePath, niceness: int, command: Command) -> Command:
+    if not workshop.host.platform.startswith("linux"):
+        return command
+    return _script(workshop, python, "run_gently.py", str(niceness), *command)
+
+
+def _script(workshop: Workshop, python: PurePath, script: str, *arguments: str | PurePath) -> Command:
+    return [python, "-I", "-c", workshop.scripts[script], *arguments]

@@ -1,5 +1,8 @@
 """Work on daemon threads, so that a hung driver or socket can be left behind."""
 
+import contextlib
+import os
+import sys
 import threading
 from collections.abc import Callable, Collection
 from concurrent.futures import FIRST_COMPLETED, Future, wait
@@ -9,11 +12,20 @@ from wizard.hosts.cancellation import Cancellation
 
 T = TypeVar("T")
 
+_NICENESS = 10
+
 
 def in_background(work: Callable[[], T]) -> Future[T]:
     future: Future[T] = Future()
     threading.Thread(target=fulfil, args=(future, work), daemon=True).start()
     return future
+
+
+def lower_thread_priority() -> None:
+    """Lets the window go first, for the rest of this thread's life. Only Linux sets niceness by thread."""
+    if sys.platform == "linux":
+        with contextlib.suppress(OSError):
+            os.nice(_NICENESS)
 
 
 def fulfil(future: Future[T], work: Callable[[], T]) -> None:
