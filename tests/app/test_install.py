@@ -22,6 +22,7 @@ from wizard.app.installing.install import install
 from wizard.app.installing.placement import with_free_name
 from wizard.app.installing.review import review
 from wizard.app.settings import move_storage
+from wizard.engine.uv_cache import note_unpacked, unpacked_hashes
 from wizard.hosts import wsl_exe
 from wizard.hosts.background import in_background
 from wizard.hosts.cancellation import Cancellation
@@ -243,6 +244,37 @@ def test_a_file_damaged_in_the_unpacked_cache_is_restored(build, context, tiny_r
     assert evaluate(build(recipe=structs.replace(tiny_recipe, name="second")), "tiny_helper.ANSWER") == "42"
 
 
+def half_unpack(context, name=".tmpAbC123"):
+    folder = context.folders.cache / "uv" / name
+    folder.mkdir(parents=True)
+    (folder / "libcudnn.so").write_bytes(b"half")
+    return folder
+
+
+@pytest.mark.parametrize("name", [".tmpAbC123", "tfwizard-scratch/0123"])
+def test_what_a_kill_left_half_unpacked_goes_and_the_rest_stays(build, context, tiny_recipe, name):
+    first = build()
+    known = unpacked_hashes(context.host, context.host_cache) | {"of-another-release"}
+    note_unpacked(context.host, context.host_cache, known)
+    leftover = half_unpack(context, name)
+    second = build(recipe=structs.replace(tiny_recipe, name="second"))
+    assert not leftover.exists()
+    assert unpacked_hashes(context.host, context.host_cache) == known
+    old, new = (next(Path(each.folder).rglob("data.bin")) for each in (first, second))
+    assert old.samefile(new)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="takes uv's lock with flock")
+def test_what_another_wizard_is_unpacking_stays(build, context):
+    import fcntl
+
+    theirs = half_unpack(context)
+    with (theirs.parent / ".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_SH)
+        build()
+    assert theirs.exists()
+
+
 def compile_with(monkeypatch, source):
     scripts = {**payload_files("install"), "precompile.py": source}
     monkeypatch.setattr("wizard.app.workshop.payload_files", lambda _folder: scripts)
@@ -253,19 +285,21 @@ def test_compiling_is_waited_for_and_may_fail(build, monkeypatch):
     assert Path(build().folder, "compiled").exists()
 
 
-def test_a_cancel_while_compiling_leaves_nothing(build, monkeypatch, tmp_path):
+def test_a_cancel_while_compiling_leaves_nothing(build, context, monkeypatch, tmp_path):
     compile_with(monkeypatch, "import sys, time; open(sys.prefix + '/compiling', 'w'); time.sleep(600)")
     cancellation = Cancellation()
 
     def cancel_when_compiling():
         while not (tmp_path / "env/compiling").exists():
             time.sleep(0.02)
+        half_unpack(context)
         cancellation.cancel()
 
     threading.Thread(target=cancel_when_compiling, daemon=True).start()
     with pytest.raises(Cancelled):
         build(tmp_path / "env", cancellation=cancellation)
     assert os.listdir(tmp_path) == []
+    assert not list(context.folders.cache.glob("uv/.tmp*"))
 
 
 def test_an_exported_recipe_does_not_make_a_folder_ours(build, tiny_recipe, tmp_path):

@@ -8,10 +8,11 @@ from pathlib import Path, PurePath
 
 from packaging.utils import canonicalize_name
 
+from wizard.engine.uv_cache import SCRATCH, note_unpacked, unpacked_hashes, without_leftovers
 from wizard.engine.wheels import all_results
 from wizard.engine.workshop import Workshop
 from wizard.hosts.background import first_finished, in_background, result_of
-from wizard.hosts.base import Command, Host
+from wizard.hosts.base import Command
 from wizard.hosts.cancellation import Cancellation
 from wizard.model.finding import Problem
 from wizard.model.recipe import Wheel
@@ -20,14 +21,23 @@ _Job = Callable[[Cancellation], None]
 
 # Keeps a command line under Windows' limit.
 _LARGEST_BATCH = 60
-# The hashes of the wheels that uv has unpacked in its cache. If it is wrong, only speed and estimates suffer.
-_UNPACKED = "uv/tfwizard-unpacked.txt"
-_SCRATCH = "uv/tfwizard-scratch"
 # The window goes first. Compiling goes last: it divides well, and so fills the cores that are left idle.
 _INSTALL_NICENESS, _UNPACK_NICENESS, _COMPILE_NICENESS = 10, 12, 14
 
 
 def install_wheels(workshop: Workshop, wheels: Sequence[Wheel], python: PurePath) -> None:
+    with without_leftovers(workshop):
+        _install_all(workshop, wheels, python)
+    note_unpacked(workshop.host, workshop.host_cache, (wheel.sha256 for wheel in wheels))
+
+
+def copy_wheels(workshop: Workshop, wheels: Sequence[Wheel], folder: PurePath) -> None:
+    for path in workshop.wheels.fetch(wheels):
+        workshop.cancellation.check()
+        workshop.host.copy_in(path, folder / path.name)
+
+
+def _install_all(workshop: Workshop, wheels: Sequence[Wheel], python: PurePath) -> None:
     """GPU libraries are unpacked beside everything else, each as it arrives, and linked in last."""
     downloads = workshop.wheels.start(wheels)
     unpacked = unpacked_hashes(workshop.host, workshop.host_cache)
@@ -43,21 +53,6 @@ def install_wheels(workshop: Workshop, wheels: Sequence[Wheel], python: PurePath
         _install_on_arrival(workshop, libraries, python)
         damaged = _damaged(workshop, wheels, python)
     _mend(workshop, damaged, python)
-    hashes = unpacked_hashes(workshop.host, workshop.host_cache) | {wheel.sha256 for wheel in wheels}
-    workshop.host.write(workshop.host_cache / _UNPACKED, "\n".join(sorted(hashes)).encode())
-
-
-def copy_wheels(workshop: Workshop, wheels: Sequence[Wheel], folder: PurePath) -> None:
-    for path in workshop.wheels.fetch(wheels):
-        workshop.cancellation.check()
-        workshop.host.copy_in(path, folder / path.name)
-
-
-def unpacked_hashes(host: Host, host_cache: PurePath) -> set[str]:
-    try:
-        return set(host.read(host_cache / _UNPACKED).decode(errors="replace").split())
-    except OSError:
-        return set()
 
 
 def _install_on_arrival(workshop: Workshop, waiting: dict[Wheel, Future[Path]], python: PurePath) -> None:
@@ -97,7 +92,7 @@ def _unpack_ahead(
     """
     result_of(download, cancellation)
     workshop.say(f"Unpacking {wheel.name}")
-    scratch = workshop.host_cache / _SCRATCH / wheel.sha256[:20]
+    scratch = workshop.host_cache / SCRATCH / wheel.sha256[:20]
     command = _uv_command(workshop, [wheel], python, "--target", scratch)
     command = _gently(workshop, python, _UNPACK_NICENESS, command)
     try:

@@ -7,7 +7,7 @@ from wizard.app.context import Context
 from wizard.app.installing.links import can_hard_link
 from wizard.engine.download import bytes_held
 from wizard.engine.pythons import installed_python, provided_folder
-from wizard.engine.unpack import unpacked_hashes
+from wizard.engine.uv_cache import unpacked_hashes
 from wizard.engine.wheels import wheel_path
 from wizard.hosts.base import Host
 from wizard.hosts.local import nearest_existing
