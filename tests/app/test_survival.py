@@ -15,6 +15,8 @@ import pytest
 from msgspec import structs
 
 from tests.support.wheels import build_wheel
+from wizard.engine.download import bytes_held
+from wizard.engine.wheels import wheel_path
 from wizard.store.documents import write_document
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses signals and mounts")
@@ -96,12 +98,11 @@ def test_a_killed_reinstall_is_undone_at_the_next_start(command, context, tmp_pa
     assert_whole(folder)
 
 
-def test_a_download_resumes_after_a_kill(command, context, index, tmp_path):
+def test_a_download_resumes_after_a_kill(command, context, index, tiny_recipe, tmp_path):
     index.misbehave(LARGE, "stall")
+    (large,) = (wheel for wheel in tiny_recipe.wheels if wheel.filename == LARGE)
     with started(command(tmp_path / "envs" / "env")):
-        while not any(
-            path.stat().st_size > 200_000 for path in context.folders.cache.glob("downloads/*/partial")
-        ):
+        while bytes_held(wheel_path(context.folders.cache, large)) <= 200_000:
             time.sleep(0.02)
     assert run(command(tmp_path / "envs" / "env")).returncode == 0
     assert index.requests_for(LARGE)[-1].range.startswith("bytes=")
