@@ -52,7 +52,8 @@ def _install_all(workshop: Workshop, wheels: Sequence[Wheel], python: PurePath) 
         all_results(unpacking, workshop.cancellation)
         _install_on_arrival(workshop, libraries, python)
         damaged = _damaged(workshop, wheels, python)
-    _mend(workshop, damaged, python)
+    if damaged:
+        _mend(workshop, damaged, python)
 
 
 def _install_on_arrival(workshop: Workshop, waiting: dict[Wheel, Future[Path]], python: PurePath) -> None:
@@ -125,10 +126,9 @@ def _damaged(workshop: Workshop, wheels: Sequence[Wheel], python: PurePath) -> l
 
 
 def _mend(workshop: Workshop, damaged: Sequence[Wheel], python: PurePath) -> None:
-    if damaged:
-        workshop.say(f"Damaged in the cache, so unpacked again: {', '.join(w.name for w in damaged)}")
-        for start in range(0, len(damaged), _LARGEST_BATCH):
-            _unpack_again(workshop, damaged[start : start + _LARGEST_BATCH], python)
+    workshop.say(f"Damaged in the cache, so unpacked again: {', '.join(w.name for w in damaged)}")
+    for start in range(0, len(damaged), _LARGEST_BATCH):
+        _unpack_again(workshop, damaged[start : start + _LARGEST_BATCH], python)
 
 
 def _unpack_again(workshop: Workshop, wheels: Sequence[Wheel], python: PurePath) -> None:
