@@ -9,6 +9,7 @@ import sys
 import pytest
 from msgspec import structs
 
+from wizard.app.environments import registry
 from wizard.cli.main import COMMANDS, parse_arguments, run_command
 from wizard.store.documents import encode_document
 
@@ -57,6 +58,23 @@ def test_install_list_remove_and_cache(tfwizard, recipe_file, tmp_path):
     assert not folder.exists()
     assert tfwizard("list")["environments"] == []
     assert tfwizard("cache")["size_bytes"] > tfwizard("cache", "--clear")["size_bytes"] == 0
+
+
+def test_list_asks_each_environments_own_host_for_its_driver(tfwizard, context, recipe_file, standin_wsl):
+    standin_wsl.add_gpu(driver="576.02")
+    tfwizard("install", "--recipe", recipe_file, "--yes", "--no-verify")
+    (built,) = registry(context).environments()
+    registry(context).drop(built)
+    for name, distro, driver in (
+        ("same", standin_wsl.distro, "576.02"),
+        ("changed", standin_wsl.distro, "560.94"),
+        ("out-of-reach", "Unregistered", "560.94"),
+    ):
+        registry(context).put(
+            structs.replace(built, name=name, folder=f"/home/ada/{name}", wsl_distro=distro, driver=driver)
+        )
+    changed = {entry["name"]: entry["driver_changed"] for entry in tfwizard("list")["environments"]}
+    assert changed == {"same": False, "changed": True, "out-of-reach": False}
 
 
 def test_a_failed_verification_exits_3_and_keeps_the_environment(tfwizard, recipe_file):

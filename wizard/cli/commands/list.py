@@ -5,12 +5,10 @@ import argparse
 from rich.text import Text
 
 from wizard.app.context import Context
-from wizard.app.environments import Listed, driver_notice, list_environments
-from wizard.app.inspect import inspect_machine
+from wizard.app.environments import Listed, driver_notices, list_environments
 from wizard.cli import status
 from wizard.cli.terminal import Terminal, marked
 from wizard.model.environment import LastVerification
-from wizard.model.finding import Finding
 from wizard.model.text import format_bytes
 
 SUMMARY = "List the environments that tfwizard has made"
@@ -25,27 +23,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace, context: Context, terminal: Terminal) -> int:
     listed = list_environments(context)
-    machine = inspect_machine(context) if listed else None
-    notices = [driver_notice(each.environment, machine) if machine else None for each in listed]
+    reachable = [each.environment for each in listed if each.state != "unknown"]
+    notices = {environment.place: notice for environment, notice in driver_notices(context, reachable)}
     if terminal.json:
-        terminal.document({"format": 1, "environments": list(map(_entry, listed, notices))})
+        entries = [_entry(each, driver_changed=each.environment.place in notices) for each in listed]
+        terminal.document({"format": 1, "environments": entries})
     elif not listed:
         terminal.say("There are no environments yet. Make one with `tfwizard install`.")
     else:
         terminal.table(
             map(_row, listed), ("Name", "State", "TensorFlow", "Method", "Size", "Verified", "Folder")
         )
-        for notice in filter(None, notices):
+        for notice in notices.values():
             terminal.finding(notice)
     return status.DONE
 
 
-def _entry(listed: Listed, notice: Finding | None) -> dict[str, object]:
+def _entry(listed: Listed, *, driver_changed: bool) -> dict[str, object]:
     return {
         **{field: getattr(listed.environment, field) for field in _PUBLIC_FIELDS},
         "state": listed.state,
         "last_verification": listed.environment.last_verification,
-        "driver_changed": notice is not None,
+        "driver_changed": driver_changed,
     }
 
 
