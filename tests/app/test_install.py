@@ -1,30 +1,24 @@
 """Real uv installs tiny wheels from an index on loopback."""
 
 import errno
-import glob
 import json
 import os
 import shutil
 import socket
-import subprocess
 import sys
 import threading
-import time
 from pathlib import Path
 
 import pytest
 from msgspec import structs
 
-from tests.support.wheels import build_wheel
+from tests.support.wheels import LARGE, build_wheel, evaluate
 from wizard.app import environments
 from wizard.app.cache import cache_in_use, cache_size, clear_cache
-from wizard.app.installing.install import install
 from wizard.app.installing.placement import with_free_name
 from wizard.app.installing.review import review
 from wizard.app.settings import move_storage
-from wizard.engine.uv_cache import note_unpacked, unpacked_hashes
 from wizard.hosts import wsl_exe
-from wizard.hosts.background import in_background
 from wizard.hosts.cancellation import Cancellation
 from wizard.hosts.local import LocalHost
 from wizard.model.event import DownloadProgress, StepChanged
@@ -34,25 +28,6 @@ from wizard.model.report import Report
 from wizard.model.settings import Network, Settings
 from wizard.model.wsl import Distro
 from wizard.store.documents import write_document
-from wizard.store.resources import payload_files
-
-LARGE = "nvidia_tiny_cu12-1.0-py3-none-any.whl"
-
-
-@pytest.fixture
-def build(context, this_machine, tiny_recipe):
-    def build(
-        folder=None, *, recipe=tiny_recipe, replace=False, emit=None, cancellation=None, context=context
-    ):
-        reviewed = review(context, this_machine, recipe, folder and str(folder), replace=replace)
-        return install(context, reviewed, emit or (lambda event: None), cancellation or Cancellation())
-
-    return build
-
-
-def evaluate(environment, expression):
-    code = f"import sys, tensorflow, tiny_helper; print(ascii({expression}))"
-    return subprocess.check_output([*environment.python_command, "-c", code], text=True).strip()
 
 
 def states(context):
@@ -75,26 +50,6 @@ def test_installs_an_ordinary_venv(build, context, tmp_path, name):
     assert StepChanged("wheels", "Download and install TensorFlow 2.22.0", "done") in events
     last = [event for event in events if isinstance(event, DownloadProgress)][-1]
     assert last.done_bytes == last.total_bytes > 1_500_000
-
-
-def test_a_gpu_library_is_unpacked_once_and_without_waiting_for_the_rest(build, context, index, tiny_recipe):
-    index.misbehave(tiny_recipe.wheels[0].filename, "stall")
-    cache, cancellation = context.folders.cache, Cancellation()
-    installing = in_background(lambda: build(cancellation=cancellation))
-    # uv writes this file last, once the wheel is unpacked.
-    while not (
-        installing.done()
-        or glob.glob("uv/wheels-*/**/nvidia-tiny-cu12/*.rev", root_dir=cache, recursive=True)
-    ):
-        time.sleep(0.02)
-    index.stalled.wait(60)
-    cancellation.cancel()
-    assert isinstance(installing.exception(), Cancelled)
-    (unpacked,) = cache.rglob("data.bin")
-    site = next(Path(build().folder).glob("lib/*/site-packages"))
-    assert list(cache.rglob("data.bin")) == [unpacked]
-    assert (site / "nvidia/tiny/data.bin").read_bytes() == unpacked.read_bytes()
-    assert list(site.glob("tensorflow/__pycache__/__init__.*.pyc"))
 
 
 def test_the_cache_may_have_any_name(build, context, tmp_path):
@@ -227,79 +182,6 @@ def test_no_network_changes_nothing(build, context, tmp_path):
             build(tmp_path / "env", context=offline)
     assert raised.value.finding.id == "no-network"
     assert os.listdir(tmp_path) == []
-
-
-def test_a_wheel_damaged_in_the_cache_is_fetched_again(build, context, tiny_recipe):
-    build()
-    next(context.folders.cache.rglob(LARGE)).write_bytes(b"cut short by a power failure")
-    environment = build(recipe=structs.replace(tiny_recipe, name="second"))
-    assert next(Path(environment.folder).rglob("data.bin")).stat().st_size == 1_500_000
-
-
-@pytest.mark.parametrize("name", ["tiny_helper.py", "tiny_helper-1.0.dist-info/WHEEL"])
-@pytest.mark.parametrize("harm", [Path.unlink, lambda path: path.write_text("")], ids=["purged", "emptied"])
-def test_a_file_damaged_in_the_unpacked_cache_is_restored(build, context, tiny_recipe, name, harm):
-    build()
-    harm(next(context.folders.cache.rglob(name)))
-    assert evaluate(build(recipe=structs.replace(tiny_recipe, name="second")), "tiny_helper.ANSWER") == "42"
-
-
-def half_unpack(context, name=".tmpAbC123"):
-    folder = context.folders.cache / "uv" / name
-    folder.mkdir(parents=True)
-    (folder / "libcudnn.so").write_bytes(b"half")
-    return folder
-
-
-@pytest.mark.parametrize("name", [".tmpAbC123", "tfwizard-scratch/0123"])
-def test_what_a_kill_left_half_unpacked_goes_and_the_rest_stays(build, context, tiny_recipe, name):
-    first = build()
-    known = unpacked_hashes(context.host, context.host_cache) | {"of-another-release"}
-    note_unpacked(context.host, context.host_cache, known)
-    leftover = half_unpack(context, name)
-    second = build(recipe=structs.replace(tiny_recipe, name="second"))
-    assert not leftover.exists()
-    assert unpacked_hashes(context.host, context.host_cache) == known
-    old, new = (next(Path(each.folder).rglob("data.bin")) for each in (first, second))
-    assert old.samefile(new)
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="takes uv's lock with flock")
-def test_what_another_wizard_is_unpacking_stays(build, context):
-    import fcntl
-
-    theirs = half_unpack(context)
-    with (theirs.parent / ".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_SH)
-        build()
-    assert theirs.exists()
-
-
-def compile_with(monkeypatch, source):
-    scripts = {**payload_files("install"), "precompile.py": source}
-    monkeypatch.setattr("wizard.app.workshop.payload_files", lambda _folder: scripts)
-
-
-def test_compiling_is_waited_for_and_may_fail(build, monkeypatch):
-    compile_with(monkeypatch, "import sys, time; time.sleep(1); open(sys.prefix + '/compiled', 'w'); exit(1)")
-    assert Path(build().folder, "compiled").exists()
-
-
-def test_a_cancel_while_compiling_leaves_nothing(build, context, monkeypatch, tmp_path):
-    compile_with(monkeypatch, "import sys, time; open(sys.prefix + '/compiling', 'w'); time.sleep(600)")
-    cancellation = Cancellation()
-
-    def cancel_when_compiling():
-        while not (tmp_path / "env/compiling").exists():
-            time.sleep(0.02)
-        half_unpack(context)
-        cancellation.cancel()
-
-    threading.Thread(target=cancel_when_compiling, daemon=True).start()
-    with pytest.raises(Cancelled):
-        build(tmp_path / "env", cancellation=cancellation)
-    assert os.listdir(tmp_path) == []
-    assert not list(context.folders.cache.glob("uv/.tmp*"))
 
 
 def test_an_exported_recipe_does_not_make_a_folder_ours(build, tiny_recipe, tmp_path):

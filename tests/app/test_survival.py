@@ -14,13 +14,12 @@ import psutil
 import pytest
 from msgspec import structs
 
-from tests.support.wheels import build_wheel
+from tests.support.wheels import LARGE, build_wheel
 from wizard.engine.download import bytes_held
 from wizard.engine.wheels import wheel_path
 from wizard.store.documents import write_document
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses signals and mounts")
-LARGE = "nvidia_tiny_cu12-1.0-py3-none-any.whl"
 
 
 @pytest.fixture

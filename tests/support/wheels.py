@@ -4,13 +4,16 @@ import base64
 import hashlib
 import io
 import random
+import subprocess
 import zipfile
 from functools import cache
 
 from wizard.model.recipe import Wheel
 
+LARGE = "nvidia_tiny_cu12-1.0-py3-none-any.whl"
 
-def build_wheel(name, version, files, requires=()):
+
+def build_wheel(name, version, files, requires=(), compression=zipfile.ZIP_STORED):
     """Returns the lock entry and the bytes. `files` maps paths to text or bytes."""
     stem = f"{name.replace('-', '_')}-{version}"
     dependencies = "".join(f"Requires-Dist: {requirement}\n" for requirement in requires)
@@ -26,7 +29,7 @@ def build_wheel(name, version, files, requires=()):
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for path, data in contents.items():
-            archive.writestr(zipfile.ZipInfo(path), data)
+            archive.writestr(zipfile.ZipInfo(path), data, compression)
     data = buffer.getvalue()
     wheel = Wheel(
         name=name,
@@ -49,6 +52,12 @@ def tiny_wheels():
             "nvidia-tiny-cu12", "1.0", {"nvidia/tiny/data.bin": random.Random(0).randbytes(1_500_000)}
         ),
     )
+
+
+def evaluate(environment, expression):
+    """In an environment of the tiny wheels."""
+    code = f"import sys, tensorflow, tiny_helper; print(ascii({expression}))"
+    return subprocess.check_output([*environment.python_command, "-c", code], text=True).strip()
 
 
 def _record_hash(data):

@@ -1,10 +1,12 @@
 """Installs wheels as they arrive, so that unpacking overlaps downloading."""
 
 import contextlib
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from functools import partial
 from pathlib import Path, PurePath
+from threading import Semaphore
 
 from packaging.utils import canonicalize_name
 
@@ -43,8 +45,16 @@ def _install_all(workshop: Workshop, wheels: Sequence[Wheel], python: PurePath) 
     unpacked = unpacked_hashes(workshop.host, workshop.host_cache)
     libraries = {w: downloads[w] for w in wheels if w.is_gpu_library and w.sha256 not in unpacked}
     others = {wheel: download for wheel, download in downloads.items() if wheel not in libraries}
+    # More at once would crowd out TensorFlow's own wheel, which compiling has to wait for.
+    turns = Semaphore(os.cpu_count() or 1)
+
+    def unpack_in_turn(wheel: Wheel, cancellation: Cancellation) -> None:
+        result_of(libraries[wheel], cancellation)
+        with turns:
+            _unpack_ahead(workshop, wheel, python, cancellation)
+
     with _alongside(workshop.cancellation) as start:
-        unpacking = [start(partial(_unpack_ahead, workshop, w, libraries[w], python)) for w in libraries]
+        unpacking = [start(partial(unpack_in_turn, wheel)) for wheel in libraries]
         _install_on_arrival(workshop, others, python)
         # A second environment is ready in seconds, and leaves compiling to its first import.
         if any(wheel.sha256 not in unpacked for wheel in others):
@@ -84,14 +94,12 @@ def _alongside(parent: Cancellation) -> Iterator[Callable[[_Job], Future[None]]]
         wait(jobs)
 
 
-def _unpack_ahead(
-    workshop: Workshop, wheel: Wheel, download: Future[Path], python: PurePath, cancellation: Cancellation
-) -> None:
+def _unpack_ahead(workshop: Workshop, wheel: Wheel, python: PurePath, cancellation: Cancellation) -> None:
     """Fills uv's cache by way of a scratch folder, since only one uv at a time may work in an environment.
 
     If this fails, the install itself meets the same fault and deals with it.
     """
-    result_of(download, cancellation)
+    cancellation.check()
     workshop.say(f"Unpacking {wheel.name}")
     scratch = workshop.host_cache / SCRATCH / wheel.sha256[:20]
     command = _uv_command(workshop, [wheel], python, "--target", scratch)

@@ -86,6 +86,8 @@ class Workshop:
             "UV_NO_CONFIG": "1",
             "UV_NO_PROGRESS": "1",
             "UV_PYTHON_DOWNLOADS": "never",
+            # uv takes a 128 KB buffer for each file that it unpacks. This has its allocator use one again.
+            "_RJEM_MALLOC_CONF": "tcache_max:262144",
         }
 
     def run(self, title: str, command: Command, variables: Variables | None = None) -> Completed:
