@@ -5,6 +5,7 @@ import os
 import sys
 import threading
 import time
+import zipfile
 from pathlib import Path
 from queue import Empty, SimpleQueue
 from types import SimpleNamespace
@@ -100,18 +101,11 @@ def test_uv_unpacks_small_files_without_new_memory_for_each(context, this_machin
     import resource
 
     count = 2000
-    wheel, content = build_wheel("headers", "1.0", {f"headers/{number}.h": "0" for number in range(count)})
+    files = {f"headers/{number}.h": "0" for number in range(count)}
+    wheel, content = build_wheel("headers", "1.0", files, compression=zipfile.ZIP_DEFLATED)
     (tmp_path / wheel.filename).write_bytes(content)
     with workshop(context, this_machine, lambda event: None, Cancellation()) as tools:
-        install = [
-            tools.tool("uv"),
-            "pip",
-            "install",
-            "--python",
-            sys.executable,
-            "--target",
-            tmp_path / "out",
-        ]
+        install = [tools.tool("uv"), "pip", "install", "--python", sys.executable, "--target", tmp_path]
         before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_minflt
         tools.run("Unpack", [*install, tmp_path / wheel.filename], tools.uv_variables())
     # Left to itself, uv takes 33 new pages for each file.

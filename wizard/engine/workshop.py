@@ -86,7 +86,7 @@ class Workshop:
             "UV_NO_CONFIG": "1",
             "UV_NO_PROGRESS": "1",
             "UV_PYTHON_DOWNLOADS": "never",
-            # uv takes a 128 KB buffer for each file that it unpacks. This has its allocator use one again.
+            # uv takes 128 KB for each file that it inflates. This has its allocator reuse that memory.
             "_RJEM_MALLOC_CONF": "tcache_max:262144",
         }
 
